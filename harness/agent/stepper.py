@@ -67,16 +67,19 @@ class Stepper:
         return reply
 
     def trace(self, steps: int) -> Steps:
-        """Untimed steps. Each result is read at once, since a CUDA graph overwrites its tensors."""
-        results = []
+        """Warm-up steps, one at a time. Each result is read at once, since a CUDA graph overwrites its tensors."""
+        results, times = [], []
         for _ in range(steps):
+            start = perf_counter()
             results.append(values.scalars((yield)))
+            self.device.drain()
+            times.append(perf_counter() - start)
             self.done += 1
             self.channel.send({"beat": True})
         self.survey()
         # tf.data prefetches on threads that Python does not list.
         background = self.children or threading.active_count() > 1 or "tensorflow" in sys.modules
-        return {"trace": results, "background": bool(background)}
+        return {"trace": results, "times": times, "background": bool(background)}
 
     def survey(self) -> None:
         self.device.drain()

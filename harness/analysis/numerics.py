@@ -1,6 +1,7 @@
 """Whether two stacks compute the same numbers: from the scenario's check, and from what the workload yields."""
 
 import base64
+import heapq
 import math
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 
 from harness.analysis.estimate import Floats
 from harness.analysis.record import Record
+from harness.analysis.verdict import LEAST_TEAMS
 
 BUCKETS = 256
 # The relative error allowed in an array, by the coarsest arithmetic on either side.
@@ -86,10 +88,12 @@ def compare_traces(
     baseline: list[list[dict[str, float]]], candidate: list[list[dict[str, float]]], tolerance: float
 ) -> Numerics:
     """Each side lists its processes, each process its first steps, and each step what was yielded."""
-    everyone = [*baseline, *candidate]
     if min(len(baseline), len(candidate)) < 2:
         return Numerics(None, "too few processes to know how much identical ones differ")
-    steps = min(map(len, everyone))
+    # A few processes are traced for longer than the rest.
+    steps = min(min(heapq.nlargest(LEAST_TEAMS, map(len, side))) for side in (baseline, candidate))
+    baseline, candidate = ([trace for trace in side if len(trace) >= steps] for side in (baseline, candidate))
+    everyone = [*baseline, *candidate]
     names = [name for name in everyone[0][0] if all(name in step for trace in everyone for step in trace[:steps])]
     names = [name for name in names if name not in NOT_RESULTS]
     compared = []

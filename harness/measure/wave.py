@@ -36,6 +36,7 @@ class Sizing:
     known: bool = False
     autotunes: bool = False
     warm_steps: int = 0
+    spare_steps: int = 0  # of those, the last ones, which serve only to compare results
     cores: float = 1.0  # that a worker keeps busy during its turn
     timed_teams: int = 1
     gpu_bytes: dict[str, int] = field(default_factory=dict)
@@ -80,10 +81,15 @@ class Wave:
         if pace.slowest > SLOW_STEP or (not self._together and pace.slowest * sizing.warm_steps > SLOW_WARM_UP):
             self._fit_budget(pace)
         self._set_up([worker for worker in self.workers() if worker not in self._starts])
-        others = list(self.teams.values())[1:]
+        steps = {
+            worker: sizing.warm_steps - sizing.spare_steps * (place >= LEAST_TEAMS)
+            for place, team in enumerate(self.teams.values())
+            for worker in team.values()
+            if worker not in traces
+        }
         # Pools of spinning threads crawl when there are more of them than cores.
         at_once = max(1, int(machine.cores() / (sizing.cores if sizing.cores > 1.5 else 0.8))) if self._together else 1
-        traces |= warm([worker for team in others for worker in team.values()], sizing.warm_steps, at_once)
+        traces |= warm(steps, at_once)
         for name, worker in first.items():
             self.journal.emit("stack", stack=name, facts={"background": worker.background})
         for number, team in self.teams.items():

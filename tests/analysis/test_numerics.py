@@ -37,6 +37,12 @@ def traces(scale=1.0, noise=0.0, **others):
     return [[{"loss": scale * RNG.normal(1, noise) / step, **others} for step in range(1, 13)] for _ in range(5)]
 
 
+def test_processes_with_short_traces_hide_no_later_step():
+    late = [[*trace[:-1], {"loss": 99}] for trace in traces()]
+    brief = [trace[:2] for trace in traces()]
+    assert compare_traces(traces() + brief, late + brief, 1e-4).verdict == "differ"
+
+
 def test_traces_are_judged_against_the_spread_of_identical_processes():
     assert compare_traces(traces(), traces(1.01), 1e-4).verdict == "differ"
     assert compare_traces(traces(noise=3e-4), traces(1.0003, 3e-4), 1e-4).verdict == "agree"

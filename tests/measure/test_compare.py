@@ -55,6 +55,20 @@ def test_only_one_worker_runs_at_a_time_and_a_pause_is_no_timeout(project):
     assert orders == {("host", "host-2"), ("host-2", "host")}
 
 
+def test_later_teams_warm_up_only_until_the_first_had_settled(project):
+    project.scenario("""
+        import time
+        def steps():
+            for step in range(1, 10**9):
+                time.sleep(0.06 if step == 5 else 0.001 if step < 14 else 0.02)
+                yield {"loss": 1 / step}
+    """)
+    found = project.json("run", "mine.yaml", "--stack", "host", "--stack", "host", *QUICK)
+    lengths = [len(worker["trace"]) for worker in project.events("worker") if worker["stack"] == "host"]
+    assert lengths[:5] == [13, 13, 13, 5, 5]
+    assert found["comparisons"][0]["numerics_detail"] == "loss over the first 13 steps"
+
+
 def test_a_loader_that_prefetches_during_pauses_is_measured_at_its_real_speed(project):
     project.scenario("""
         import os, queue, threading, time

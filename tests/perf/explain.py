@@ -78,7 +78,6 @@ if __name__ == "__main__":
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
     with tempfile.TemporaryDirectory() as temporary:
         bench = Bench((options.keep or Path(temporary)).absolute())
-        bench.folder.mkdir(parents=True, exist_ok=True)
         for part in options.parts:
             try:
                 measure(bench, part, options.stack)

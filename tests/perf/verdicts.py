@@ -40,6 +40,7 @@ class Bench:
     def __init__(self, folder, baseline="host"):
         self.folder, self.baseline, self.missed = folder, baseline, []
         self.gpu = bool(inventory().gpus)
+        folder.mkdir(parents=True, exist_ok=True)
 
     def cudabench(self, *arguments):
         out, seconds = python("-m", "harness", *arguments, "--results", self.folder, "--format", "json")
@@ -128,7 +129,6 @@ if __name__ == "__main__":
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         bench = Bench(options.keep or Path(temporary))
-        bench.folder.mkdir(parents=True, exist_ok=True)
         for part in options.parts:
             getattr(bench, part)(*([getattr(options, part)] if hasattr(options, part) else []))
     sys.exit(1 if bench.missed else 0)
