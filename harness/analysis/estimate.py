@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import lru_cache
+from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,12 +19,14 @@ class Estimate:
     units: float = 0.0  # independent processes, or teams of them; fewer than were run if their shares were unequal
     round_error: float = 0.0  # the part of the error that more rounds would remove
     allowance: float = 0.0  # for a bias of known bounds
+    floor: float = 0.0  # the least error that is believed. It is not estimated, so it takes the normal quantile
 
     def half_width(self, alpha: float = 0.05) -> float:
         """On the logarithmic scale, which for small values is the relative one."""
         if self.freedom <= 0:
             return math.inf
-        return t_quantile(round(max(1.0, self.freedom), 1), alpha) * self.error + self.allowance
+        seen = t_quantile(round(max(1.0, self.freedom), 1), alpha) * self.error
+        return max(seen, NormalDist().inv_cdf(1 - alpha / 2) * self.floor) + self.allowance
 
     def bounds(self, half_width: float | None = None) -> tuple[float | None, float | None]:
         half_width = self.half_width() if half_width is None else half_width

@@ -49,7 +49,7 @@ def _speed(record: Record, candidate: str) -> Speed | None:
         estimate = _plain_ratio(whole, baseline, candidate)
         floor = PROCESS_DRIFT[bound_by(record, baseline, candidate)] * math.sqrt(2 / estimate.units)
         reason = "the command has no steps" if record.stacks[baseline].get("timed_whole") else "only one process fits"
-        return Speed(replace(estimate, error=max(estimate.error, floor)), "whole", reason)
+        return Speed(replace(estimate, floor=floor), "whole", reason)
     if not long:
         return None
     sustained = _plain_ratio(long, baseline, candidate)

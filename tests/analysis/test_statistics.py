@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -53,6 +54,20 @@ def test_a_verdict_follows_from_the_interval_shown(ratio, error, units, comparis
     else:
         assert found.verdict == ("same" if low >= 0.98 and high <= 1.02 else "inconclusive")
     assert found.half_width >= estimate.half_width()
+
+
+@pytest.mark.parametrize("deviation", [0.001, 0.03, 0.045, 0.1])
+@pytest.mark.parametrize("teams", [3, 5])
+def test_an_interval_with_a_floor_covers_whether_the_truth_is_below_or_above_it(deviation, teams):
+    draws = np.random.default_rng(2).lognormal(0, deviation, (1000, 2, teams))
+    labels, floor = [range(teams)] * 2, 0.03 * math.sqrt(2 / teams)
+    estimates = [replace(ratio_of_totals(*sides, *labels), floor=floor) for sides in draws]
+    assert np.mean([abs(math.log(each.value)) <= each.half_width() for each in estimates]) >= 0.94
+    assert min(each.half_width() for each in estimates) >= 1.959 * floor
+
+
+def test_four_steady_pairs_of_whole_processes_show_a_tenth():
+    assert decide(Estimate(1.1, 0.001, 3, 4, floor=0.03 * math.sqrt(2 / 4)), Settings()).verdict == "slower"
 
 
 def test_more_rows_need_more_evidence_for_an_alarm():
