@@ -3,7 +3,6 @@
 import json
 import math
 import os
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -39,11 +38,11 @@ def run(
     from harness.measure.runs import start
     from harness.report.progress import Display
     from harness.spec.command import words
-    from harness.spec.scenario import Scenario, command_scenario
+    from harness.spec.scenario import Scenario, command_scenario, looks_like_a_command
 
     named: list[str | Scenario] = [*texts(scenarios)]
     for name in texts(scenarios):
-        if re.fullmatch(r"(python[\d.]*|torchrun)( .*)?|.*\.(py|sh)", name):
+        if looks_like_a_command(name):
             raise UsageError(f"{name} is no scenario. To measure a command, pass command={name!r}.")
     if command:
         named.append(command_scenario(words(command) if isinstance(command, str) else texts(command)))

@@ -161,7 +161,7 @@ def same_scenario(run: Run, record: Record, progress: RunProgress) -> Scenario:
     with contextlib.suppress(OSError):
         case, code = record.case, scenario_files(scenario)[0]
         if snapshot.digest(code) == case["code"]:
-            if "kept" in case and command_inputs(scenario, case["params"], code).digest != case["inputs"]:
+            if scenario.command and command_inputs(scenario, case["params"], code).digest != case["inputs"]:
                 raise UsageError(f"the configuration of {scenario.name} has changed since {run.id}. Make a new run.")
             return scenario
     if scenario.command:

@@ -117,8 +117,6 @@ class Reproduction:
         for stored in run.manifest["scenarios"].values():
             if stored.get("command"):
                 expand(stored["command"], {})  # asks now for any secret that it needs
-        bare = {case["scenario"] for case in run.manifest["cases"] if "protected" in case and "kept" not in case}
-        notes += [f"Of the files that the command of {name} reads, only its scripts were published." for name in bare]
         cases = [self._restorer.case(case) for case in run.manifest["cases"]]
         files = {name: content for name, content in read_contents(run) if name.startswith("scenarios/")}
         settings = {name: self._restorer.settings(name, files[name]) for name in settings_of(run) if name in files}

@@ -90,6 +90,11 @@ def command_text(scenario: Scenario) -> str:
     return yaml.safe_dump(stated, allow_unicode=True, sort_keys=False, width=10**6)
 
 
+def looks_like_a_command(text: str) -> bool:
+    launched = re.fullmatch(r"(python[\d.]*|torchrun)( .*)?", text) and not os.path.exists(text)
+    return bool(launched) or text.endswith((".py", ".sh"))
+
+
 def _name(file: Path) -> str:
     return file.parent.name if file.name.lower() in _MAIN_FILES else file.stem
 
@@ -99,7 +104,7 @@ def _find(text: str) -> Path:
     if text in shipped:
         return shipped[text]
     refuse_notebook(text)
-    if re.fullmatch(r"python[\d.]*|torchrun|.*\.(py|sh)", text):
+    if looks_like_a_command(text):
         raise UsageError(f"{text} is no scenario. To measure a command, put it after --, as in: run -- python train.py")
     path = Path(os.path.abspath(os.path.expanduser(text)))
     if found := [file for file in (path, *(path / name for name in _MAIN_FILES)) if os.path.isfile(file)]:
