@@ -68,8 +68,8 @@ class Ending:
         """Those of the last `count` lines that match, if they are no asides and no training step follows them."""
         wanted, aside = re.compile("|".join(patterns)), re.compile("|".join(rulebook().asides))
         start = max(len(self.lines) - count, self._steps[-1] + 1 if self._steps else 0)
-        reports = map(self._report, range(start, len(self.lines)))
-        return [report for report in reports if wanted.search(report) and not aside.search(report)]
+        reports = [(self._report(index), self._opening(index)) for index in range(start, len(self.lines))]
+        return [report for report, opening in reports if wanted.search(report) and not aside.search(opening + report)]
 
     def failure(self) -> list[str]:
         """The final exception after the program's own line that raised it, or else the last sign of failure."""
@@ -111,8 +111,19 @@ class Ending:
     def _report(self, index: int) -> str:
         """A line, with the next if that goes on with its sentence."""
         line, following = self.lines[index], "".join(map(self._bare, self.lines[index + 1 : index + 2]))
-        goes_on = line.endswith(":") or (_MID_SENTENCE.search(line) and following[:1].islower())
-        return f"{line} {following}".rstrip() if goes_on and index + 1 not in self._breaks else line
+        goes_on = (line.endswith(":") and index + 1 not in self._breaks) or self._wraps(index)
+        return f"{line} {following}".rstrip() if goes_on else line
+
+    def _opening(self, index: int) -> str:
+        """The earlier lines of the sentence that this line goes on with."""
+        first = index
+        while first > max(0, index - WRAPPED_LINES) and self._wraps(first - 1):
+            first -= 1
+        return "".join(f"{line} " for line in self.lines[first:index])
+
+    def _wraps(self, index: int) -> bool:
+        lower = any(self._bare(line)[:1].islower() for line in self.lines[index + 1 : index + 2])
+        return lower and bool(_MID_SENTENCE.search(self.lines[index])) and index + 1 not in self._breaks
 
     def _bare(self, line: str) -> str:
         return self._prefix.sub("", line, count=1).strip()

@@ -72,6 +72,7 @@ NOISE = [
     "MeanSquaredError: 0.25\n",
     "WARNING could not load the font, failed to cache it\n12 passed, 0 failed\n",
     "ready\n",
+    "job | NOTE: /dev/shm has its default size, which can be\njob |    insufficient for several loaders.\n",
     "ERROR: alpha 1.0 has requirement beta<2, but you'll have beta 2.1\n",
     "no cache yet, and only 3 shards are required\n",
 ]
@@ -126,6 +127,10 @@ def test_the_root_cause_wins(log, cause):
 @pytest.mark.parametrize(
     ("log", "cause"),
     [
+        ("  what():  CUDA error: uncorrectable NVLink error detected in the execution", "gpu-hardware-fault"),
+        ("RuntimeError: linking failed: nvlink error   : Undefined reference to 'f'", "jit-toolchain"),
+        ("3/9 [1s/it]THCudaCheck FAIL file=/src/Storage.cu line=5 error=2 : out of memory", "gpu-out-of-memory"),
+        ("THCudaCheck FAIL file=/src/General.cpp line=5 error=11 : invalid argument\n" + STEPS, "none"),
         ("modprobe: FATAL: Module nvidia not found in directory /lib/modules/6.8", "gpu-not-visible"),
         ("UserWarning: provider 'CUDAExecutionProvider' is not in available provider names", "cpu-only-build"),
         ("RuntimeError: CUDA_PATH is set but CUDA wasnt able to be loaded.", "cuda-library-missing"),

@@ -9,6 +9,7 @@ gpu-out-of-memory:
       match: |
         CUDA out of memory
         _ALLOC_FAILED.*out of memory
+        THCudaCheck FAIL .* error=2 : out of memory
         Check failed: .*cudaSuccess.*out of memory
         (GPU|CUDA|CUDA_ERROR)[ _]?(is )?out.of.memory (error|on device)|Cuda ?OutOfMemory|Out of memory error on GPU
         Failed to allocate (request for|memory for requested buffer of size)

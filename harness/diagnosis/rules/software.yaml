@@ -139,7 +139,7 @@ jit-toolchain:
         No such file or directory: '\S*(nvcc|ptxas)'
         unsupported GNU version
         CppCompileError|PTXASError|NVRTC_ERROR_COMPILATION
-        Error: .*(ptxas (is )?too old|ptxas \S+ has a bug|nvlink (error|fatal)|Failed to (find|locate) (CUDA headers|ptxas))
+        Error: .*(ptxas (is )?too old|ptxas \S+ has a bug|nvlink (error +:|fatal)|Failed to (find|locate) (CUDA headers|ptxas))
         Error.*: '(gcc|g\+\+|cc|cl|which g\+\+)'$|Cannot find compiler|Failed to find MSVC
         TritonMissing|Triton only support CUDA 10
         (gcc|g\+\+|cc|c\+\+): (fatal )?error.*(cannot execute|trying to exec) .cc1|nvcc fatal +: (Unknown option|Value .c\+\+|Host compiler)
