@@ -109,6 +109,7 @@ asides: |
   (?i:warn|\binfo\b|\bdebug\b|\bnote\b|\bhint\b|retry|fall(ing|s)? ?back|skip|ignor|instead|disabl|will (not )?(be|use|run)|using\b|\bif\b)
   (^|[ :\[])[IW](\d{3,4} | \S+:\d+\]|[ :\]])
   \b0 (tests? )?fail|[Ff]ail\w*["']?[:= ]+(0|[Ff]alse)\b
+  (ERROR|CRITICAL)\b.*\b(?i:score|acc|accuracy|loss|auc|mAP|F1|[FT]PR|precision|recall)\b[^:=]*[:=] *\d+\.\d+%?$
 
 # Exceptions that only report another process's failure.
 echoes: |

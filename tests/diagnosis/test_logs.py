@@ -72,6 +72,7 @@ NOISE = [
     "MeanSquaredError: 0.25\n",
     "WARNING could not load the font, failed to cache it\n12 passed, 0 failed\n",
     "ready\n",
+    "[eval][CRITICAL] top-1 accuracy on the held-out set: 0.7612\n",
     "job | NOTE: /dev/shm has its default size, which can be\njob |    insufficient for several loaders.\n",
     "ERROR: alpha 1.0 has requirement beta<2, but you'll have beta 2.1\n",
     "no cache yet, and only 3 shards are required\n",
