@@ -14,12 +14,13 @@ from harness.stacks.prepare import prepare
 from harness.stacks.resolve import resolve_stack
 
 PRELUDE = """
-import json, sys
+import json, os, sys
 from itertools import islice
 import numpy as np
 
 def answer(value):
-    print("answer:" + json.dumps(value, default=lambda array: np.asarray(array).tolist()) + "\\n", end="", flush=True)
+    with open(f"{__file__}.{os.environ.get('RANK', 0)}", "a") as file:  # in one pipe, ranks' long lines would mix
+        print(json.dumps(value, default=lambda array: np.asarray(array).tolist()), file=file)
 """
 
 
@@ -54,8 +55,8 @@ def inside(tmp_path_factory):
             text=True,
         )
         assert done.returncode == 0, done.stderr
-        lines = [line.removeprefix("answer:") for line in done.stdout.splitlines() if line.startswith("answer:")]
-        return [json.loads(line) for line in lines]
+        files = sorted(script.parent.glob("probe.py.*"))
+        return [json.loads(line) for file in files for line in file.read_text().splitlines()]
 
     return run
 
