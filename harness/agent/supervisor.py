@@ -20,6 +20,7 @@ PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
 
 
 def main(folder: str, memory_limit: str, *command: str) -> None:
+    os.dup2(1, 2)  # an engine copies the two streams apart, which can put a traceback before earlier output
     lifeline = Channel(folder, "lifeline")
     libc = ctypes.CDLL(None)
     libc.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # orphans come to us, even those in a session of their own
