@@ -115,8 +115,8 @@ def _energy(record: Record, candidate: str, time: Estimate) -> dict[str, float |
         return None
     above, below = ([visit["by"][name]["gpu"]["watts"] for visit in visits] for name in sides)
     power = ratio_of_totals(above, below, [visit["team"] for visit in visits], [visit["round"] for visit in visits])
-    error, freedom = math.hypot(power.error, time.error), min(power.freedom, time.freedom)
-    return change(replace(time, value=power.value * time.value, error=error, freedom=freedom))
+    freedom = min(power.freedom, time.freedom)
+    return change(replace(time.with_error(power.error), value=power.value * time.value, freedom=freedom))
 
 
 def geometric_means(comparisons: list[Comparison]) -> list[dict[str, Any]]:

@@ -1,7 +1,7 @@
 """A ratio of totals and its uncertainty. Plain numbers in, plain numbers out; docs/method.md gives the reasons."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from statistics import NormalDist
 
@@ -27,6 +27,11 @@ class Estimate:
             return math.inf
         seen = t_quantile(round(max(1.0, self.freedom), 1), alpha) * self.error
         return max(seen, NormalDist().inv_cdf(1 - alpha / 2) * self.floor) + self.allowance
+
+    def with_error(self, error: float) -> "Estimate":
+        """With one more independent source of error, which adds to the floor as well."""
+        floor = math.hypot(self.floor, error) if self.floor else 0.0
+        return replace(self, error=math.hypot(self.error, error), floor=floor)
 
     def bounds(self, half_width: float | None = None) -> tuple[float | None, float | None]:
         half_width = self.half_width() if half_width is None else half_width

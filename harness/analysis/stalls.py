@@ -70,7 +70,7 @@ class Stalls:
         ]
         error = math.hypot(*widths) / Estimate(1.0, 1.0, estimate.freedom).half_width()
         doubt = sum(self.doubt(each, stack, baseline) for each in self.found)
-        return replace(estimate, error=math.hypot(estimate.error, error), allowance=estimate.allowance + doubt)
+        return replace(estimate.with_error(error), allowance=estimate.allowance + doubt)
 
     def _added(self, stack: str) -> float:
         return sum(each.seconds.get(stack, 0.0) * each.rate for each in self.found)

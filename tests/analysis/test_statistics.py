@@ -66,6 +66,10 @@ def test_an_interval_with_a_floor_covers_whether_the_truth_is_below_or_above_it(
     assert min(each.half_width() for each in estimates) >= 1.959 * floor
 
 
+def test_another_error_widens_an_interval_that_rests_on_its_floor():
+    assert Estimate(1.0, 0.0, 99, floor=0.04).with_error(0.03).half_width() == pytest.approx(1.96 * 0.05, rel=1e-3)
+
+
 def test_four_steady_pairs_of_whole_processes_show_a_tenth():
     assert decide(Estimate(1.1, 0.001, 3, 4, floor=0.03 * math.sqrt(2 / 4)), Settings()).verdict == "slower"
 
